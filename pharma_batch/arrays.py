@@ -30,3 +30,9 @@ def fill_gaps(history: Floats) -> Floats:
     last_known = np.maximum.accumulate(np.where(known, np.arange(history.shape[1]), 0), axis=1)
     source = np.maximum(last_known, known.argmax(axis=1)[:, None])
     return np.nan_to_num(np.take_along_axis(history, source, axis=1))
+
+
+def trailing_sum(values: Floats | Flags, months: int) -> Floats:
+    """(series, months): each month's sum with those just before it, `months` in all."""
+    totals = np.pad(values, ((0, 0), (months, 0))).cumsum(axis=1)
+    return totals[:, months:] - totals[:, :-months]

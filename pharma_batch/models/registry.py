@@ -19,15 +19,17 @@ MODELS = {
     "clique_hybrid": "clique_hybrid:forecast",
     "gcn_lstm": "gcn_lstm:forecast",
     "panel_net": "panel_net:forecast",
+    "season_net": "season_net:forecast",
     "chronos2": "chronos2:forecast",
 }
 METHODS = MODELS | ABLATIONS
 DEFAULT_MODELS = (
     *("svr_dnn", "clique_hybrid", "gcn_lstm", "gaussian_process"),
-    *("panel_net", "ets", "seasonal_naive", "year_on_year", "recent_average"),
+    *("panel_net", "season_net", "ets", "seasonal_naive", "year_on_year", "recent_average"),
 )
 FALLBACK = "recent_average"  # serves every series
-POOLED = {"clique_hybrid", "gcn_lstm", "panel_net"}  # trained across series, so never sharded
+# Trained across series, so never sharded.
+POOLED = {"clique_hybrid", "gcn_lstm", "panel_net", "season_net"}
 
 
 def resolve_models(names: Sequence[str]) -> list[str]:

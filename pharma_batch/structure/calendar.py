@@ -29,19 +29,21 @@ class Calendar:
     working_days: Floats
     weekend_days: Floats
     holidays: Floats  # public holidays that fall on a working day
+    around_holidays: Floats  # (months, 2) the week before and the week after each of those
     easter_days: Floats  # Palm Sunday to Easter Monday
     ramadan_days: Floats
 
 
 def build_calendar(first_month: Month, months: int, settings: CalendarSettings) -> Calendar:
-    start, end = first_day(first_month), first_day(first_month + months)
+    # A month to spare at each end, whose holidays reach into the span.
+    start, end = first_day(first_month - 1), first_day(first_month + months + 1)
     years = range(start.year, end.year + 1)
     days = np.arange(str(start), str(end), dtype="datetime64[D]")
     month = (days.astype("datetime64[M]") - days[0].astype("datetime64[M]")).astype(int)
     weekday = (days.astype(int) + 3) % 7  # day 0 was a Thursday
 
-    def per_month(chosen: Flags) -> Floats:
-        return np.bincount(month, weights=chosen, minlength=months).astype(float)
+    def per_month(chosen: Flags | Floats) -> Floats:
+        return np.bincount(month, weights=chosen).astype(float)[1:-1]
 
     closed = public_holidays(settings.country, years)
     if settings.weekend is None:
@@ -49,6 +51,7 @@ def build_calendar(first_month: Month, months: int, settings: CalendarSettings) 
     else:
         weekend = np.isin(weekday, [WEEKDAYS.index(name) for name in settings.weekend])
     holiday = np.isin(days, np.array(sorted(closed), dtype="datetime64[D]")) & ~weekend
+    before, after = (sum(np.roll(holiday, way * day) for day in range(1, 8)) for way in (-1, 1))
 
     orthodox = sum(easter(year, EASTER_ORTHODOX) in closed for year in years)
     western = sum(easter(year, EASTER_WESTERN) in closed for year in years)
@@ -66,6 +69,7 @@ def build_calendar(first_month: Month, months: int, settings: CalendarSettings) 
         working_days=per_month(~weekend & ~holiday),
         weekend_days=per_month(weekend),
         holidays=per_month(holiday),
+        around_holidays=np.stack([per_month(before), per_month(after)], axis=1),
         easter_days=per_month(np.isin(days, sundays[:, None] + np.arange(-7, 2))),
         ramadan_days=per_month(_in_ramadan(days)),
     )

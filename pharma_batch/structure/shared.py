@@ -116,7 +116,7 @@ class _Ledger:
 def _take_out_market(ledger: _Ledger, parts: list[Part]) -> None:
     changes = ledger.remainder()
     market = known_mean(changes, steadiness(changes), axis=0, otherwise=np.nan)[None]
-    effects = _effects(market, parts, (*EFFECTS, "noise"), candidates=512)
+    effects = _effects(market, parts, (*EFFECTS, "noise"), candidates=1024)
     calendar, season, noise = (ledger.steps(effect) for effect in effects.values())
     ledger.take_out(
         "calendar", effects["calendar"] * loadings(changes - season, calendar, calendar)
@@ -181,6 +181,8 @@ def _market_parts(calendar: Calendar, months: int) -> list[Part]:
         regressor(calendar.working_days, 0.1, 8),
         regressor(calendar.weekdays.sum(axis=1), 0.1, 4),
         regressor(calendar.holidays, 0.05, 2),
+        regressor(calendar.around_holidays[:, 0] / 7, 0.1, 4, chance=0.6),
+        regressor(calendar.around_holidays[:, 1] / 7, 0.05, 2, chance=0.5),
         regressor(calendar.weekdays, 0.03, 1),
         regressor(calendar.easter_days / 9, 0.05, 3),
         regressor(calendar.ramadan_days / 30, 0.5, 30, chance=0.1),

@@ -1,20 +1,16 @@
-"""What panel_net sees of a series at one month: its own past, and what its peers just did."""
+"""What panel_net sees of a series at one month: its own past, free of its size."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
-from scipy.sparse import coo_array
 
-from pharma_batch.arrays import Floats, divide, fill_gaps, known_mean
-from pharma_batch.metrics import typical_change
-from pharma_batch.models.contract import Problem
-from pharma_batch.structure.peers import group_peers
+from pharma_batch.arrays import Floats, divide
 
 WINDOW_MONTHS = 36
 LAGS = 9  # not 12: the season taken out was fitted on the very month that lag 12 would predict
 LEVEL_DECAYS = (0.75, 0.4, 0.87, 0.97)  # the first gives the centre
 CHANGE_DECAYS = (0.92, 0.7, 1.0)  # the first gives the scale
+DISTANCES = (3, 6)  # months; a series that wanders moves further in these than in one
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,11 @@ def describe(windows: Floats) -> Described:
     changes = _decayed_means(np.abs(np.diff(windows)), CHANGE_DECAYS)
     centre = levels[:, :1]
     scale = changes[:, :1] + levels[:, 2:3] * (0.004 + 0.3 * np.exp(1.0 - months)) + 1e-9
+    turns = np.sign(np.diff(windows))
+    wandering = [
+        _decayed_means(np.abs(windows[:, apart:] - windows[:, :-apart]), (0.95,))
+        for apart in DISTANCES
+    ]
     landmarks = [
         windows[:, -LAGS:],
         levels[:, 1:],
@@ -41,6 +42,8 @@ def describe(windows: Floats) -> Described:
     inputs = [
         np.nan_to_num(np.arcsinh((np.hstack(landmarks) - centre) / scale)),
         np.log(changes[:, 1:] / scale + 0.1),
+        3 * np.log(divide(np.hstack(wandering), changes[:, :1], 1).clip(0.4, 4)) * (months > 6),
+        3 * _decayed_means(turns[:, 1:] * turns[:, :-1] + 0.3, (0.95,)),
         np.log1p(centre / scale) - 1.5,
         np.log1p(scale) / 3 - 1,
         2 * zero[:, -3:],
@@ -48,32 +51,6 @@ def describe(windows: Floats) -> Described:
         6 / np.sqrt(months.clip(1, 18)) - 1.5,
     ]
     return Described(np.hstack(inputs, dtype=np.float32), centre, scale)
-
-
-def peer_movements(problem: Problem) -> Floats:
-    """(series, months, 8): quick and slow movement of its SKU, class, location and neighbours.
-
-    The market's own movement is left out: it would only tell the network which month it is.
-    """
-    history = problem.history
-    filled = fill_gaps(history)
-    fast, medium, slow = (
-        lfilter([gain], [1, gain - 1], filled - filled[:, :1]) for gain in (0.8, 0.3, 0.1)
-    )
-    edges = problem.graphs.correlation
-    links = coo_array((edges.weight, (edges.source, edges.target)), shape=(len(history),) * 2)
-    links = (links + links.T).tocsr()
-    columns = []
-    for movement in (fast - medium, medium - slow):
-        movement = np.arcsinh(divide(movement, typical_change(history)[:, None]))
-        movement[np.isnan(history)] = np.nan
-        movement -= known_mean(movement, axis=0)
-        for group in problem.groups.T:
-            others = np.bincount(group)[group, None] - 1
-            peers = np.nan_to_num(group_peers(movement, np.ones((len(group), 1)), group))
-            columns.append(peers * others / (others + 3) * (group.max() > 0))
-        columns.append(links @ np.nan_to_num(movement) / (abs(links).sum(axis=1)[:, None] + 3))
-    return 2 * np.stack(columns, axis=-1, dtype=np.float32)
 
 
 def _decayed_means(values: Floats, decays: tuple[float, ...]) -> Floats:

@@ -1,0 +1,84 @@
+"""A quantile network for regular sellers that finds their season itself, from earlier years.
+
+The other members share one estimate of the season, and so share its mistakes. This one does not.
+"""
+
+import numpy as np
+import torch
+
+from pharma_batch.arrays import Ints
+from pharma_batch.models.contract import Prediction, Problem
+from pharma_batch.models.pooled import nothing_served
+from pharma_batch.models.pooled_training import seeded
+from pharma_batch.models.quantile_training import (
+    BATCH_WINDOWS,
+    FEWEST_WINDOWS,
+    descend,
+    draw_windows,
+    pinball_pull,
+    step_count,
+    window_chances,
+    with_bounded_tail,
+)
+from pharma_batch.models.season_net.inputs import Logs, Windows
+from pharma_batch.models.season_net.network import SeasonNetwork
+from pharma_batch.outlook import LEVELS, MEDIAN
+
+NETWORKS = 2
+MAX_WINDOWS = 30_000
+MAX_STEPS = 200
+LEARNING_RATE = 0.01
+WEIGHT_DECAY = 0.3
+INPUT_NOISE = 0.4
+SIZE_POWER = 0.6
+CHUNK_WINDOWS = 2048
+
+
+def forecast(problem: Problem) -> Prediction:
+    logs = Logs(problem)
+    chances = window_chances(logs.demand, logs.regular, SIZE_POWER, recency=0.98)
+    served = logs.regular[problem.rows, -1]
+    if np.count_nonzero(chances) < FEWEST_WINDOWS or not served.any():
+        return nothing_served(problem)
+
+    random = np.random.default_rng(0)
+    drawn = np.stack(draw_windows(chances, MAX_WINDOWS, random))
+    (rows, months), repeats = np.unique(drawn, axis=1, return_inverse=True)
+    chunks = [logs.windows(rows[part], months[part]) for part in _chunks(len(rows))]
+    past = Windows(*map(torch.cat, zip(*chunks, strict=True)))
+    targets = (logs.followed(rows, months) - past.last) / past.scale
+    batches = random.choice(repeats, (NETWORKS, step_count(chances, MAX_STEPS), BATCH_WINDOWS))
+
+    rows, found = problem.rows[served], []
+    with seeded():
+        networks = [_trained(past, targets, drawn) for drawn in batches]
+        for part in _chunks(len(rows)):
+            now = logs.windows(rows[part], np.full(len(part), -1))
+            scaled = torch.stack([network(now) for network in networks]).mean(dim=0)
+            found.append(now.logs(scaled).double().exp().numpy())
+
+    quantiles = np.full((len(served), problem.horizon, len(LEVELS)), np.nan)
+    quantiles[served] = (np.concatenate(found) - logs.offset[rows, None]).clip(0)
+    own_season = with_bounded_tail(quantiles, logs.demand[problem.rows])
+    # The shared season is put back after every member, so it is divided out here.
+    shared = (problem.effect / problem.calendar_effect)[problem.rows, -problem.horizon :]
+    return Prediction(own_season.mean / shared, own_season.quantiles / shared[..., None])
+
+
+def _chunks(count: int) -> list[Ints]:
+    return np.split(np.arange(count), range(CHUNK_WINDOWS, count, CHUNK_WINDOWS))
+
+
+def _trained(past: Windows, targets: torch.Tensor, batches: Ints) -> SeasonNetwork:
+    network = SeasonNetwork(past.traits.shape[1], targets.shape[1])
+
+    def loss_at(step: int) -> torch.Tensor:
+        batch = torch.from_numpy(batches[step])
+        windows = Windows(*(part.index_select(0, batch) for part in past))
+        quantiles = network(windows, INPUT_NOISE)
+        # Errors count in units, so a miss off season matters less than one at the peak.
+        size = windows.logs(quantiles.detach()[..., MEDIAN, None]) - windows.usual[..., None]
+        return pinball_pull(quantiles, targets[batch], size.clip(-3, 1).exp())
+
+    descend(network, loss_at, len(batches), LEARNING_RATE, WEIGHT_DECAY)
+    return network
