@@ -16,7 +16,7 @@ from unittest.mock import patch
 
 import numpy as np
 import polars as pl
-from planning_panels import countries, first_run, options, read_panel
+from panels import countries, first_run, options, read_panel
 from tabulate import tabulate
 
 from pharma_batch.forecasting import calibration, combine, origins

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from planning_panels import first_run, options, run_settings, sales_rows
+from panels import first_run, options, run_settings, sales_rows
 
 from pharma_batch.demand.known_future import apply_known_future
 from pharma_batch.facts import SIDE_FILES, Facts

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from planning_panels import countries, first_run, options, read_panel, run_settings
+from panels import countries, first_run, options, read_panel, run_settings
 
 from pharma_batch.demand.build import build_demand
 from pharma_batch.demand.known_future import apply_known_future

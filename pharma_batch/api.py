@@ -11,9 +11,10 @@ from pharma_batch.demand.known_future import apply_known_future
 from pharma_batch.errors import UserError
 from pharma_batch.facts import SIDE_FILES, Facts
 from pharma_batch.forecasting.shelf import MemoryShelf
+from pharma_batch.forecasting.tables import dated, point_table
 from pharma_batch.months import parse_month
 from pharma_batch.pipeline import backtest as backtesting
-from pharma_batch.pipeline.forecast import assemble, check_settings, fit_all, forecast_tables, plan
+from pharma_batch.pipeline.forecast import assemble, check_settings, fit_all, plan
 from pharma_batch.pipeline.intake import frame_facts
 from pharma_batch.settings import Settings, load_settings
 
@@ -54,9 +55,8 @@ def forecast(
     facts, shelf = _facts(sales, side_files, month, chosen), MemoryShelf()
     planned = plan(facts, chosen, shelf)
     fit_all(planned.missing, shelf, chosen.operations.workers, progress)
-    baseline = assemble(planned, shelf)
-    outlook = apply_known_future(baseline.outlook, planned.demand, facts)
-    return _like(sales, forecast_tables(baseline, outlook)["forecasts"])
+    outlook = apply_known_future(assemble(planned, shelf).outlook, planned.demand, facts)
+    return _like(sales, dated(point_table(outlook), outlook.origin))
 
 
 def backtest(

@@ -36,3 +36,8 @@ def trailing_sum(values: Floats | Flags, months: int) -> Floats:
     """(series, months): each month's sum with those just before it, `months` in all."""
     totals = np.pad(values, ((0, 0), (months, 0))).cumsum(axis=1)
     return totals[:, months:] - totals[:, :-months]
+
+
+def lots(seeds: Ints) -> Floats:
+    """A fixed draw from (0, 1] for each series, so that samples do not depend on row order."""
+    return (seeds % 65521 + 1) / 65521

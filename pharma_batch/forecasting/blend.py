@@ -23,10 +23,11 @@ PENALTY = 0.02
 # Prior weights where sales are regular, and where they are sparse or new. Other members have 1.
 PRIOR_WEIGHTS = {
     "panel_net": (5.5, 11.0),
-    "chronos2": (5.5, 6.0),
-    "year_on_year": (2.5, 1.0),
-    "recent_average": (0.6, 4.0),
-    "seasonal_naive": (0.3, 0.3),
+    "season_net": (8.0, 4.0),
+    "chronos2": (7.0, 5.0),
+    "year_on_year": (2.0, 1.0),
+    "recent_average": (0.3, 4.0),
+    "seasonal_naive": (0.1, 0.1),
 }
 
 

@@ -1,95 +1,141 @@
 """Widens or narrows quantiles until past forecasts would have covered what they claim.
 
-A quantile's distance from the median is stretched by a factor for its demand pattern, horizon and
-level. Then the market's own error is added: it was taken out of the history, so no member saw it,
-and it is most of a large seller's error.
+A quantile's distance from the median is stretched by a factor for its demand pattern, horizon,
+time of year and level. Then two errors that members cannot see are added: the market's own noise,
+which was taken out of the history, and how far the members disagree.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from pharma_batch.arrays import Floats, Ints, Texts, divide, known_mean
-from pharma_batch.forecasting.evidence import Evidence
-from pharma_batch.outlook import LEVELS, MEDIAN
+from pharma_batch.outlook import BANDS, LEVELS, MEDIAN
 from pharma_batch.panel import PATTERNS
 
-MAX_CELLS = 12_000
 PENALTY = 0.03
 MARKET_ERROR = 1.3  # times the noise seen in the fit, before any evidence
 LEAST_NOISE = 0.003
+OFF_SEASON_DOUBT = 0.25  # relative errors grow by this power as the season falls
+LOWER, UPPER = BANDS[80]
 NORMAL = ndtri(LEVELS)
+# The added errors are shared by many series and seen in few months, so their tails are heavy.
+HEAVY = (stdtrit(4, LEVELS) * NORMAL[UPPER] / stdtrit(4, LEVELS[UPPER])).astype(np.float32)
+# A stretch has a part for all levels, one that leans upwards, and one for the tails.
+BY_LEVEL = np.stack([NORMAL**0, np.sign(NORMAL) / 12, np.abs(NORMAL) - 1], dtype=np.float32)
+SIDE = np.sign(NORMAL).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Blended:
+    """Forecasts before calibration. The other fields broadcast to the shape of `disagreement`."""
+
+    quantiles: Floats  # (..., LEVELS)
+    disagreement: Floats  # the weighted mean distance of the members' medians from the blend's
+    pattern: Texts
+    step: Ints
+    month: Ints
+    market_noise: Floats
+    season: Floats  # the month's log factor
+
+    @property
+    def median(self) -> Floats:
+        return self.quantiles[..., MEDIAN]
+
+    @property
+    def width(self) -> Floats:
+        return self.quantiles[..., UPPER] - self.quantiles[..., LOWER]
+
+    @property
+    def log_relative_width(self) -> Floats:
+        return np.log(divide(self.width, self.median + 0.3 * self.width, 1) + 0.01)
 
 
 @dataclass(frozen=True)
 class Calibration:
-    stretch: Floats  # (PATTERNS, horizon, LEVELS)
-    market_error: Floats  # (horizon,) times a series' market noise
+    stretch: Floats  # (terms, 3) in logs; see _Terms.stretch and BY_LEVEL
+    added: Floats  # (2, 2) in logs; see _Terms.horizon and _Terms.added
+    usual_width: float
 
-    def apply(self, quantiles: Floats, pattern: Texts, step: Ints, noise: Floats) -> Floats:
-        median = quantiles[..., MEDIAN, None]
-        own = (quantiles - median) * self.stretch[np.searchsorted(PATTERNS, pattern), step - 1]
-        market = median * ((noise + LEAST_NOISE) * self.market_error[step - 1])[..., None] * NORMAL
-        return np.sort((median + np.sign(NORMAL) * np.hypot(own, market)).clip(0), axis=-1)
+    def apply(self, blended: Blended) -> Floats:
+        own, added = self.variances(_terms(blended, self.usual_width))
+        own += added.sum(axis=-1, keepdims=True) * HEAVY**2
+        return np.sort((blended.median[..., None] + SIDE * np.sqrt(own)).clip(0), axis=-1)
+
+    def variances(self, terms: "_Terms") -> tuple[Floats, Floats]:
+        stretch, added = self.stretch.astype(np.float32), self.added.astype(np.float32)
+        return (
+            (terms.own * np.exp(terms.stretch @ stretch @ BY_LEVEL)) ** 2,
+            (terms.added * np.exp(terms.horizon @ added)) ** 2,
+        )
 
 
-def learn_calibration(evidence: Evidence, horizon: int) -> Calibration:
-    """`evidence` holds one member: the blend."""
-    design, by_level, by_step = _designs(horizon)
-    shape = (design.shape[1], by_level.shape[0])
+@dataclass(frozen=True)
+class _Terms:
+    own: Floats  # (..., LEVELS) each quantile's distance from the median
+    added: Floats  # (..., 2) the market's error and the members' disagreement
+    stretch: Floats  # (..., terms) a larger term is freer to move
+    horizon: Floats  # (..., 2)
+
+
+def learn_calibration(
+    blended: Blended, actual: Floats, weights: Floats, trust: float
+) -> Calibration:
+    """From (cells,) past forecasts. With no `trust` in them, nothing is stretched."""
+    weights = weights * (blended.width + blended.median > 0)
+    usual_width = float(known_mean(blended.log_relative_width, weights))
+    terms = _terms(blended, usual_width)
 
     def calibration(flat: Floats) -> Calibration:
-        stretch = np.exp(design @ flat[2:].reshape(shape) @ by_level)
-        market_error = MARKET_ERROR * np.exp(by_step @ flat[:2] + 0.3 * by_step[:, 1])
-        return Calibration(stretch.reshape(len(PATTERNS), horizon, -1), market_error)
+        return Calibration(flat[4:].reshape(-1, 3), flat[:4].reshape(2, 2), usual_width)
 
-    start = np.zeros(2 + np.prod(shape))
-    cells = evidence.thinned(MAX_CELLS)
-    quantiles, median = cells.quantiles[:, 0], cells.quantiles[:, 0, MEDIAN, None]
-    # In units of the forecast's own width, the lowest loss is also the right coverage.
-    noise = median * (cells.market_noise[:, None] + LEAST_NOISE)
-    width = np.hypot(quantiles[:, -3, None] - quantiles[:, 2, None], 4 * noise)
-    weights = cells.represents * cells.relevance * (width[:, 0] > 0)
-    size = np.sqrt(width[:, 0])
-    weights = weights * (1 + divide(size, known_mean(size, weights)))
+    start = np.zeros(4 + 3 * terms.stretch.shape[-1])
     if not weights.any():
         return calibration(start)
-    own_squared = divide(quantiles - median, width) ** 2
-    market_squared = (divide(noise, width) * NORMAL) ** 2
-    missed_by = divide(cells.actual[:, None] - median, width) * np.sign(NORMAL)
-    if (cells.actual % 1 == 0).all():  # whole packs: a bound of 7.6 covers a demand of 8
-        missed_by -= divide(0.5 * (np.abs(NORMAL) > 1), width)
-    stays_positive = (NORMAL > 0) | (cells.actual[:, None] > 0)
-    room = np.where(stays_positive, np.inf, divide(median, width))
+    # In units of the forecast's own width, the lowest loss is also the right coverage.
+    width = np.hypot(blended.width, 3 * np.hypot(*terms.added.T))
+    weights = weights * (1 + 0.3 * divide(np.sqrt(width), known_mean(np.sqrt(width), weights)))
     tail = np.minimum(LEVELS, 1 - LEVELS)
-    weights = weights[:, None] / weights.sum() * (NORMAL != 0) / np.sqrt(tail) / len(LEVELS)
-    place = np.searchsorted(PATTERNS, cells.pattern) * horizon + cells.step - 1
-    penalty = PENALTY / cells.trust
+    weights = divide(weights / weights.sum(), width)[:, None] * SIDE**2 / np.sqrt(tail) / len(tail)
+    missed_by = (actual - blended.median)[:, None] * SIDE
+    if (actual % 1 == 0).all():  # whole packs: a bound of 7.6 covers a demand of 8
+        missed_by -= 0.5 * (np.abs(NORMAL) > 1)
+    room = np.where((SIDE > 0) | (actual[:, None] > 0), np.inf, blended.median[:, None])
+    penalty = PENALTY / trust
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        fitted = calibration(flat)
-        own = own_squared * (fitted.stretch.reshape(-1, len(LEVELS)) ** 2)[place]
-        market = market_squared * (fitted.market_error**2)[cells.step - 1, None]
-        reach = np.sqrt(own + market + 1e-12)
+        own, added = calibration(flat).variances(terms)
+        reach = np.sqrt(own + added.sum(axis=1, keepdims=True) * HEAVY**2) + 1e-12
         slope = weights * (tail - (reach < missed_by)) * (reach < room)
         loss = (slope * (reach - missed_by)).sum()
         slope /= reach
-        for_market = (slope * market).sum(axis=1) @ by_step[cells.step - 1]
-        for_stretch = design[place].T @ ((slope * own) @ by_level.T)
-        gradient = np.concatenate([for_market, for_stretch.ravel()])
+        for_added = terms.horizon.T @ (added * (slope @ HEAVY**2)[:, None])
+        for_stretch = terms.stretch.T @ ((slope * own) @ BY_LEVEL.T)
+        gradient = np.concatenate([for_added.ravel(), for_stretch.ravel()])
         return loss + penalty * flat @ flat / 2, gradient + penalty * flat
 
     best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxfun": 25})
     return calibration(best.x)
 
 
-def _designs(horizon: int) -> tuple[Floats, Floats, Floats]:
-    """Terms over (pattern, horizon), over levels and over horizons. A larger term is freer."""
-    pattern, step = np.indices((len(PATTERNS), horizon)).reshape(2, -1)
-    distance = np.log((step[:, None] + 1) / 3)
-    own = np.eye(len(PATTERNS))[pattern]
-    design = np.hstack([np.full_like(distance, 2), distance, 2 * own, own * distance])
-    by_level = np.stack([np.ones_like(NORMAL), np.sign(NORMAL) / 6, (np.abs(NORMAL) - 1) / 2])
-    return design, by_level, np.hstack([np.ones((horizon, 1)), distance[:horizon]])
+def _terms(blended: Blended, usual_width: float) -> _Terms:
+    def stacked(*columns: Floats | float) -> Floats:
+        spread = np.broadcast_arrays(blended.disagreement, *columns)[1:]
+        return np.stack(spread, axis=-1, dtype=np.float32)
+
+    distance, angle = np.log(blended.step / 3), blended.month % 12 * np.pi / 6
+    patterns = [blended.pattern == pattern for pattern in PATTERNS]
+    market = MARKET_ERROR * (blended.market_noise + LEAST_NOISE) * np.exp(0.3 * distance)
+    own = blended.quantiles - blended.median[..., None]
+    own *= np.exp(-OFF_SEASON_DOUBT * blended.season)[..., None]
+    return _Terms(
+        own=own,
+        added=stacked(market * blended.median, blended.disagreement),
+        stretch=stacked(
+            *(2, distance, *patterns, *(chosen * distance for chosen in patterns)),
+            *(np.sin(angle), np.cos(angle), (blended.log_relative_width - usual_width) / 2),
+        ),
+        horizon=stacked(1, distance),
+    )

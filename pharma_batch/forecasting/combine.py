@@ -6,13 +6,14 @@ import numpy as np
 
 from pharma_batch.arrays import Flags, Floats, Texts
 from pharma_batch.forecasting.blend import Blend, learn_blend
-from pharma_batch.forecasting.calibration import Calibration, learn_calibration
+from pharma_batch.forecasting.calibration import Blended, Calibration, learn_calibration
 from pharma_batch.forecasting.evidence import Evidence, Members
 from pharma_batch.models.registry import FALLBACK
-from pharma_batch.outlook import Outlook
+from pharma_batch.outlook import MEDIAN, Outlook
 
 DECIMALS = 4
 PART_ORDER = 0.7
+CALIBRATION_CELLS = 12_000
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,16 @@ class Combination:
         mean = np.einsum("shm,msh->sh", shares, members.mean)
         quantiles = np.einsum("shm,mshq->shq", shares, members.quantiles)
         steps = np.arange(1, mean.shape[1] + 1)
-        pattern, noise = members.pattern[:, None], members.market_noise[:, None]
-        quantiles = self.calibration.apply(quantiles, pattern, steps, noise)
+        blended = Blended(
+            quantiles,
+            _disagreement(shares, members.quantiles[..., MEDIAN].transpose(1, 2, 0)),
+            members.pattern[:, None],
+            steps,
+            members.origin + steps,
+            members.market_noise[:, None],
+            members.season,
+        )
+        quantiles = self.calibration.apply(blended)
         # A slow mover sells a whole order or nothing, but averaging lands in between.
         quantiles[quantiles < PART_ORDER * members.smallest_sale[:, None, None]] = 0
         method = _method_names(_serving(members.served.T, self.names, self.chosen), self.names)
@@ -48,9 +57,26 @@ def learn_combination(
     chosen = np.isin(names, chosen_names)
     evidence = replace(evidence, served=_serving(evidence.served, names, chosen))
     blend = learn_blend(evidence, names, horizon)
-    shares = blend.shares(evidence.pattern, evidence.step, evidence.served)
-    blended = replace(evidence, quantiles=shares[:, None] @ evidence.quantiles)
-    return Combination(names, chosen, blend, learn_calibration(blended, horizon))
+    cells = evidence.thinned(CALIBRATION_CELLS)
+    shares = blend.shares(cells.pattern, cells.step, cells.served)
+    blended = Blended(
+        (shares[:, None] @ cells.quantiles)[:, 0],
+        _disagreement(shares, cells.quantiles[..., MEDIAN]),
+        cells.pattern,
+        cells.step,
+        cells.origin + cells.step,
+        cells.market_noise,
+        cells.season,
+    )
+    weights = cells.represents * cells.relevance
+    calibration = learn_calibration(blended, cells.actual, weights, cells.trust)
+    return Combination(names, chosen, blend, calibration)
+
+
+def _disagreement(shares: Floats, medians: Floats) -> Floats:
+    """Both are (..., members)."""
+    middle = (shares * medians).sum(axis=-1, keepdims=True)
+    return (shares * np.abs(medians - middle)).sum(axis=-1)
 
 
 def _serving(served: Flags, names: list[str], chosen: Flags) -> Flags:

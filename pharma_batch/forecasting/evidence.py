@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 import polars as pl
 
-from pharma_batch.arrays import Flags, Floats, Ints, Texts, divide, known_mean
+from pharma_batch.arrays import Flags, Floats, Ints, Texts, divide, known_mean, lots
 from pharma_batch.forecasting.origins import Origin
 from pharma_batch.metrics import typical_change
 from pharma_batch.models.contract import Prediction
@@ -17,7 +17,7 @@ from pharma_batch.structure.shared import REPEATS_FOR_TRUST
 
 SERIES_AN_ORIGIN = 1500  # enough to learn a few weights from, so that the cost stays flat
 FEW_CELLS, FEW_MONTHS = 700, 6  # either alone halves the trust in what was learnt
-ORIGIN_DECAY = 0.9  # a month; older origins also had less history to learn from
+ORIGIN_DECAY = 0.95  # a month; older origins also had less history to learn from
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Members:
     change: Floats  # (series,) the last two years' typical monthly change
     smallest_sale: Floats  # (series,) of the last two years if sales are sparse, else 0
     market_noise: Floats  # (series,) see Origin
+    season: Floats  # (series, horizon) the log of each month's seasonal factor
     seasonality: Floats  # (series,) the season's swing over the typical change without it
     served: Flags  # (members, series)
     mean: Floats  # (members, series, horizon); 0 where not served
@@ -52,6 +53,7 @@ class Evidence:
     relevance: Floats  # from 0 to 1: how much its error says about today's forecast
     change: Floats
     market_noise: Floats
+    season: Floats
     served: Flags  # (cells, members)
     mean: Floats  # (cells, members)
     quantiles: Floats  # (cells, members, LEVELS)
@@ -67,7 +69,8 @@ class Evidence:
     @property
     def trust(self) -> float:
         """From 0 to 1, with the number of cells and of months: series share a month's luck."""
-        months = len(np.unique(self.origin + self.step))
+        if not (months := len(np.unique(self.origin + self.step))):
+            return 0.0
         return float(1 / (1 + FEW_CELLS / self.relevance.sum() + FEW_MONTHS / months))
 
     def importance(self, loss: Floats) -> Floats:
@@ -94,7 +97,11 @@ def gather_members(origin: Origin, predictions: Iterable[Prediction], count: int
     for values in (mean[..., None], related[..., None], quantiles):
         values *= effect[:, months:, None]
     level = known_mean(history[:, -12:])
-    swing = level * origin.season[problem.rows, :months][:, -12:].std(axis=1)
+    last_year, coming = (
+        origin.season[problem.rows, :months][:, -12:],
+        origin.season[problem.rows, months:],
+    )
+    swing = level * last_year.std(axis=1)
     pattern, sales = demand_patterns(history), (history * effect[:, :months])[:, -24:]
     sparse = np.isin(pattern, ["intermittent", "lumpy"]) & ((sales > 0).sum(axis=1) > 1)
     return Members(
@@ -107,6 +114,7 @@ def gather_members(origin: Origin, predictions: Iterable[Prediction], count: int
         change=typical_change(sales),
         smallest_sale=np.where(sparse, np.where(sales > 0, sales, np.inf).min(axis=1), 0),
         market_noise=origin.market_noise[problem.rows],
+        season=np.log(coming) - np.log(last_year).mean(axis=1, keepdims=True),
         seasonality=divide(swing, typical_change(history[:, -24:])),
         served=served,
         mean=mean,
@@ -121,7 +129,7 @@ def outcomes(members: Members, today: Members, panel: Panel) -> Evidence:
     chance = np.minimum(share * SERIES_AN_ORIGIN, 1)
     if len(chance) <= SERIES_AN_ORIGIN:
         chance[:] = 1
-    sampled = members.seeds % 65521 / 65521 < chance
+    sampled = lots(members.seeds) <= chance
     actual = panel.window(members.keys, members.origin + 1, members.mean.shape[2])
     series, step = np.nonzero(np.isfinite(actual) & sampled[:, None])
     relevance = np.full(len(chance), ORIGIN_DECAY ** (today.origin - members.origin - 1))
@@ -138,6 +146,7 @@ def outcomes(members: Members, today: Members, panel: Panel) -> Evidence:
         relevance=relevance[series],
         change=members.change[series],
         market_noise=members.market_noise[series],
+        season=members.season[series, step],
         served=members.served[:, series].T,
         mean=members.mean[:, series, step].T,
         quantiles=members.quantiles[:, series, step].transpose(1, 0, 2),

@@ -4,13 +4,13 @@ import hashlib
 import zlib
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.metadata import distributions
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from pharma_batch.arrays import Floats
+from pharma_batch.fingerprints import MODEL_LIBRARIES, code_digest, installed_versions
 from pharma_batch.forecasting.shelf import unpack
 from pharma_batch.graphs.build import build_graphs
 from pharma_batch.graphs.neighbours import candidate_blocks
@@ -27,10 +27,6 @@ LONGEST_HISTORY_MONTHS = 60
 FITTING_CODE = (
     *("models/**/*.py", "structure/*.py", "graphs/*.py", "arrays.py", "metrics.py", "months.py"),
     *("outlook.py", "panel.py", *(f"forecasting/{n}.py" for n in ("origins", "members", "shelf"))),
-)
-FITTING_LIBRARIES = (
-    *("numpy", "scipy", "scikit-learn", "torch", "keras", "tensorflow", "tensorflow-cpu"),
-    *("holidays", "chronos-forecasting"),
 )
 
 
@@ -64,7 +60,7 @@ def origin_digest(panel: Panel, relations: pl.DataFrame, settings: Settings) -> 
     """A digest of the data, settings and code that an origin and its fits are made from."""
     shaping = (settings.calendar, settings.forecast.horizon, settings.forecast.chronos_model)
     known_relations = relations.drop("known_from").sort(pl.all())
-    context = (_code_digest(), panel.last_month, shaping, _model_files(settings))
+    context = (_fitting_code(), panel.last_month, shaping, _model_files(settings))
     digest = hashlib.sha256(repr(context).encode())
     digest.update((panel.keys.write_csv() + known_relations.write_csv()).encode())
     digest.update(np.nan_to_num(panel.quantity[:, -LONGEST_HISTORY_MONTHS:], nan=-1).tobytes())
@@ -104,11 +100,5 @@ def _model_files(settings: Settings) -> list[tuple[int, int]]:
 
 
 @cache
-def _code_digest() -> str:
-    root, digest = Path(__file__).parents[1], hashlib.sha256()
-    for pattern in FITTING_CODE:
-        for file in sorted(root.glob(pattern)):
-            digest.update(file.read_bytes())
-    versions = [found.version for name in FITTING_LIBRARIES for found in distributions(name=name)]
-    digest.update(repr(versions).encode())
-    return digest.hexdigest()
+def _fitting_code() -> tuple[str, dict[str, str]]:
+    return code_digest(FITTING_CODE), installed_versions(MODEL_LIBRARIES)

@@ -10,14 +10,13 @@ from pharma_batch.forecasting.evidence import Evidence
 from pharma_batch.forecasting.origins import Origin
 from pharma_batch.forecasting.result import Forecasts
 from pharma_batch.metrics import covers, quantile_loss
-from pharma_batch.months import first_day
+from pharma_batch.months import Month, first_day
 from pharma_batch.outlook import BANDS, LEVELS, MEDIAN, Outlook
 from pharma_batch.panel import KEY, PATTERNS, long_frame
 
 
 def forecast_tables(forecasts: Forecasts, outlook: Outlook) -> dict[str, pl.DataFrame]:
     """`outlook` is the final one, with events and launches."""
-    as_of = pl.lit(first_day(outlook.origin)).alias("as_of_month")
     tables = {
         "forecasts": point_table(outlook),
         "forecast_quantiles": quantile_table(outlook),
@@ -26,7 +25,11 @@ def forecast_tables(forecasts: Forecasts, outlook: Outlook) -> dict[str, pl.Data
         "graph_edges": forecasts.graph_edges,
         "graph_cliques": forecasts.graph_cliques,
     }
-    return {name: table.select(as_of, pl.all()) for name, table in tables.items()}
+    return {name: dated(table, outlook.origin) for name, table in tables.items()}
+
+
+def dated(table: pl.DataFrame, as_of: Month) -> pl.DataFrame:
+    return table.select(pl.lit(first_day(as_of)).alias("as_of_month"), pl.all())
 
 
 def point_table(outlook: Outlook) -> pl.DataFrame:

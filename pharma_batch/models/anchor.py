@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pharma_batch.arrays import Flags, Floats, Ints, divide, fill_gaps, known_mean
+from pharma_batch.arrays import Flags, Floats, Ints, divide, fill_gaps, known_mean, lots
 from pharma_batch.metrics import typical_change
 from pharma_batch.models.contract import Problem
 
@@ -134,5 +134,5 @@ def tuning_sample(problem: Problem, size: int) -> Ints:
     """Rows drawn by importance from the whole panel, whichever rows are being forecast."""
     demand = recent(problem)
     rows = np.flatnonzero(learnable(demand))
-    lot = (problem.seeds[rows] % 65521 + 1) / 65521
+    lot = lots(problem.seeds[rows])
     return np.sort(rows[np.argsort(-importance(demand[rows]) / lot, kind="stable")[:size]])

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from pharma_batch.arrays import Floats, known_mean
+from pharma_batch.arrays import Floats, divide, known_mean
 from pharma_batch.models.contract import Prediction, Problem
 from pharma_batch.outlook import LEVELS
 
@@ -21,8 +21,11 @@ def with_spread(problem: Problem, mean: Floats, related: Floats | None = None) -
         measured = known_mean(changes, recency, otherwise=deviation)
         deviation = measured if distance == 1 else np.maximum(deviation, (deviation + measured) / 2)
         deviations.append(deviation)
-    spread = np.stack(deviations, axis=1)[..., None] * ndtri(LEVELS)
-    return Prediction(mean, np.maximum(mean[..., None] + spread, 0), related)
+    spread = np.stack(deviations, axis=1)[..., None]
+    # Log-normal in shape: the noisier a series is for its size, the more it leans upwards.
+    lean = divide(spread, mean[..., None] + spread) + 1e-6
+    offsets = spread * (np.expm1(lean * ndtri(LEVELS)) / lean - lean / 2)
+    return Prediction(mean, np.maximum(mean[..., None] + offsets, 0), related)
 
 
 def mean_of_quantiles(quantiles: Floats) -> Floats:

@@ -29,6 +29,8 @@ def open_warehouse(
     """Hold the writer's lock and connect. Makes the warehouse if there is none."""
     if folder.is_file():
         raise UserError(f"{folder} is a file. The warehouse is a folder: name another.")
+    if "?" in str(folder.absolute()):  # DuckDB takes what follows for a URL's query
+        raise UserError(f"DuckDB cannot work in {folder.absolute()}. Name a folder without a '?'.")
     folder.mkdir(parents=True, exist_ok=True)
     with writer_lock(folder, purpose, wait_minutes, progress), _machine_errors():
         if not (folder / DATABASE).exists():

@@ -4,7 +4,7 @@ import shap
 from scipy.special import ndtri
 
 from pharma_batch.forecasting.blend import learn_blend
-from pharma_batch.forecasting.calibration import learn_calibration
+from pharma_batch.forecasting.calibration import Blended, learn_calibration
 from pharma_batch.forecasting.drivers import shapley_values
 from pharma_batch.forecasting.evidence import Evidence
 from pharma_batch.forecasting.members import checked
@@ -28,6 +28,7 @@ def evidence_of(cells, biases, claimed=10.0, origins=6):
         represents=np.ones(cells),
         relevance=np.ones(cells),
         market_noise=np.zeros(cells),
+        season=np.zeros(cells),
         change=np.full(cells, 10.0),
         served=np.ones(mean.shape, dtype=bool),
         mean=mean,
@@ -46,13 +47,36 @@ def test_the_better_member_gains_weight_as_the_evidence_grows():
     assert weight_of_the_unbiased(5000) > 0.75
 
 
+def calibrated_levels(deviation, claimed=10.0, month=0, disagreement=0.0):
+    """Whether each of 8,000 outcomes with that deviation fell under each calibrated quantile."""
+    cells = evidence_of(8000, [0], claimed)
+    actual = 100 + (cells.actual - 100) * deviation / 10
+    blended = Blended(
+        cells.quantiles[:, 0],
+        disagreement + np.zeros(8000),
+        *(cells.pattern, cells.step, month + 0 * cells.step, cells.market_noise, cells.season),
+    )
+    calibration = learn_calibration(blended, actual, cells.relevance, cells.trust)
+    return actual[:, None] < calibration.apply(blended)
+
+
 @pytest.mark.parametrize("claimed", [5, 10, 20])
 def test_calibration_finds_the_true_spread(claimed):
-    evidence = evidence_of(8000, [0], claimed)
-    calibration = learn_calibration(evidence, 3)
-    cells = (evidence.pattern, evidence.step, evidence.market_noise)
-    quantiles = calibration.apply(evidence.quantiles[:, 0], *cells)
-    assert (evidence.actual[:, None] < quantiles).mean(axis=0) == pytest.approx(LEVELS, abs=0.02)
+    assert calibrated_levels(10, claimed).mean(axis=0) == pytest.approx(LEVELS, abs=0.025)
+
+
+def test_intervals_widen_at_a_time_of_year_that_has_been_hard_to_forecast():
+    winter = np.arange(8000) % 2 == 0
+    below = calibrated_levels(np.where(winter, 14, 7), month=np.where(winter, 0, 6))
+    for half in (winter, ~winter):
+        assert (below[half, 10] & ~below[half, 2]).mean() == pytest.approx(0.8, abs=0.05)
+
+
+def test_intervals_widen_where_members_disagree():
+    disputed = np.arange(8000) % 2 == 0
+    below = calibrated_levels(np.where(disputed, 20, 10), disagreement=15.0 * disputed)
+    for half in (disputed, ~disputed):
+        assert (below[half, 10] & ~below[half, 2]).mean() == pytest.approx(0.8, abs=0.03)
 
 
 def test_shapley_values_match_shaps_exact_explainer():

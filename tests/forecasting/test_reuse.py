@@ -13,7 +13,7 @@ from pharma_batch.pipeline.forecast import plan
 from tests.forecasting.generated import facts_of, forecasts_of, settings_of, steady
 
 DEMAND = steady(25, 30)
-SETTINGS = settings_of("ets,gaussian_process,panel_net")
+SETTINGS = settings_of("ets,gaussian_process,panel_net,season_net")
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_a_restated_month_refits_only_the_origins_that_saw_it(shelf):
 def test_other_settings_or_code_reuse_nothing(shelf, monkeypatch):
     facts = facts_of(DEMAND)
     assert len(months_to_fit(facts, settings_of(country="DK"), shelf)) == 7
-    monkeypatch.setattr(origins, "_code_digest", lambda: "another version")
+    monkeypatch.setattr(origins, "_fitting_code", lambda: "another version")
     assert len(months_to_fit(facts, SETTINGS, shelf)) == 7
 
 

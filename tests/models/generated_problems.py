@@ -47,3 +47,21 @@ def leaders_and_followers(pairs, months, lead, persistence=0.7):
         swings[:, month] += persistence * swings[:, month - 1]
     logs = np.stack([swings[:, lead:], swings[:, :-lead]], axis=1).reshape(2 * pairs, months)
     return 500 * np.exp(logs + random.normal(0, 0.02, logs.shape))
+
+
+def awkward(months):
+    random = np.random.default_rng(months)
+    history = wandering(12, months)
+    history[0, :-1] = np.nan
+    history[1] = 7
+    history[2] = 0
+    history[2, -2:] = [2, 150][-months:]
+    history[3] = np.linspace(100, -30, months).clip(0)
+    history[4] = random.poisson(0.5, months)
+    history[5, random.random(months) < 0.4] = np.nan
+    history[6, 1:][-4:] = np.nan
+    history[7] *= 1e9
+    history[8] *= 1e-6
+    history[9, months // 2] *= 1000
+    history[10] = np.nan
+    return history

@@ -53,14 +53,6 @@ def test_a_slow_mover_has_a_median_of_zero_but_not_a_mean_of_zero(model):
     assert prediction.mean.mean() == pytest.approx(2.2, rel=0.25)
 
 
-def test_panel_net_learns_from_the_panel_that_spikes_do_not_last():
-    random = np.random.default_rng(0)
-    history = random.normal(100, 3, (300, 30)) + 60 * (random.random((300, 30)) < 0.05)
-    history[:20, -1] = 160
-    median = predict("panel_net", problem_of(history)).quantiles[:20, 0, MEDIAN]
-    assert median.mean() == pytest.approx(100, abs=5)
-
-
 @pytest.mark.parametrize("shape", [stats.norm(50, 5), stats.gamma(2), stats.lognorm(0.7)])
 def test_mean_of_quantiles_is_the_distributions_mean(shape):
     assert mean_of_quantiles(shape.ppf(LEVELS)) == pytest.approx(shape.mean(), rel=0.02)

@@ -9,28 +9,10 @@ from pharma_batch.models.ablations import ABLATIONS
 from pharma_batch.models.anchor import anchor, learnable, smooth_outliers
 from pharma_batch.models.registry import family, load_method
 from pharma_batch.models.trust import earned_trust
-from tests.models.generated_problems import leaders_and_followers, problem_of, wandering
+from tests.models.generated_problems import awkward, leaders_and_followers, problem_of, wandering
 
 PUBLISHED = ["svr_dnn", "clique_hybrid", "gcn_lstm", "gaussian_process"]
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-
-
-def awkward(months):
-    random = np.random.default_rng(months)
-    history = wandering(12, months)
-    history[0, :-1] = np.nan
-    history[1] = 7
-    history[2] = 0
-    history[2, -2:] = [2, 150][-months:]
-    history[3] = np.linspace(100, -30, months).clip(0)
-    history[4] = random.poisson(0.5, months)
-    history[5, random.random(months) < 0.4] = np.nan
-    history[6, 1:][-4:] = np.nan
-    history[7] *= 1e9
-    history[8] *= 1e-6
-    history[9, months // 2] *= 1000
-    history[10] = np.nan
-    return history
 
 
 @pytest.mark.parametrize("name", PUBLISHED)

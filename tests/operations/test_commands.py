@@ -35,6 +35,7 @@ def test_help_and_status_load_no_heavy_library(september, command):
         (["run", "nowhere.csv"], "nowhere.csv"),
         (["run", "--warehouse", "pharma-batch.toml"], "is a file"),
         (["run", "--warehouse", "pharma-batch.toml/inside"], "Not a directory"),
+        (["run", "--warehouse", "why?"], "without a '?'"),
         (["run", "--warehouse", "s3://bucket/warehouse"], "publish.s3"),
         (["backtest", "--study", "everything"], "ablations"),
         (["explain", "A7", "--warehouse", "elsewhere"], "Nothing is published"),

@@ -42,6 +42,13 @@ def test_easter_follows_the_countrys_rite():
     assert year(2024, country="RS").easter_days[2:5].tolist() == [0, 3, 6]
 
 
+def test_the_weeks_around_a_holiday_reach_into_other_months_and_years():
+    # New Year's Day 2024 and 2025, Good Friday on 29 March, Easter Monday on 1 April, 6 and 27 May.
+    before, after = year(2024, country="GB-ENG").around_holidays.T
+    assert before[[0, 2, 3, 4, 11]].tolist() == [0, 14, 2, 12, 21]
+    assert after[[0, 2, 3]].tolist() == [7 + 1 + 2, 2, 12]
+
+
 def test_flu_months_follow_the_hemisphere():
     assert np.flatnonzero(year(2024, country="DK").flu_season).tolist() == [0, 1, 10, 11]
     assert np.flatnonzero(year(2024, country="AU").flu_season).tolist() == [4, 5, 6, 7]

@@ -6,7 +6,7 @@ The other members share one estimate of the season, and so share its mistakes. T
 import numpy as np
 import torch
 
-from pharma_batch.arrays import Ints
+from pharma_batch.arrays import Floats, Ints
 from pharma_batch.models.contract import Prediction, Problem
 from pharma_batch.models.pooled import nothing_served
 from pharma_batch.models.pooled_training import seeded
@@ -24,7 +24,7 @@ from pharma_batch.models.season_net.inputs import Logs, Windows
 from pharma_batch.models.season_net.network import SeasonNetwork
 from pharma_batch.outlook import LEVELS, MEDIAN
 
-NETWORKS = 2
+OFFSETS = (0.05, 2.0)  # a network each: in one a season multiplies, in the other it nearly adds
 MAX_WINDOWS = 30_000
 MAX_STEPS = 200
 LEARNING_RATE = 0.01
@@ -35,50 +35,49 @@ CHUNK_WINDOWS = 2048
 
 
 def forecast(problem: Problem) -> Prediction:
-    logs = Logs(problem)
-    chances = window_chances(logs.demand, logs.regular, SIZE_POWER, recency=0.98)
-    served = logs.regular[problem.rows, -1]
-    if np.count_nonzero(chances) < FEWEST_WINDOWS or not served.any():
-        return nothing_served(problem)
-
-    random = np.random.default_rng(0)
-    drawn = np.stack(draw_windows(chances, MAX_WINDOWS, random))
-    (rows, months), repeats = np.unique(drawn, axis=1, return_inverse=True)
-    chunks = [logs.windows(rows[part], months[part]) for part in _chunks(len(rows))]
-    past = Windows(*map(torch.cat, zip(*chunks, strict=True)))
-    targets = (logs.followed(rows, months) - past.last) / past.scale
-    batches = random.choice(repeats, (NETWORKS, step_count(chances, MAX_STEPS), BATCH_WINDOWS))
-
-    rows, found = problem.rows[served], []
+    random, views = np.random.default_rng(0), []
     with seeded():
-        networks = [_trained(past, targets, drawn) for drawn in batches]
-        for part in _chunks(len(rows)):
-            now = logs.windows(rows[part], np.full(len(part), -1))
-            scaled = torch.stack([network(now) for network in networks]).mean(dim=0)
-            found.append(now.logs(scaled).double().exp().numpy())
+        for offset in OFFSETS:
+            logs = Logs(problem, offset)
+            chances = window_chances(logs.demand, logs.regular, SIZE_POWER, recency=0.98)
+            served = logs.regular[problem.rows, -1]
+            if np.count_nonzero(chances) < FEWEST_WINDOWS or not served.any():
+                return nothing_served(problem)
+            views.append(_quantiles(_trained(logs, chances, random), logs, problem.rows[served]))
 
     quantiles = np.full((len(served), problem.horizon, len(LEVELS)), np.nan)
-    quantiles[served] = (np.concatenate(found) - logs.offset[rows, None]).clip(0)
+    quantiles[served] = np.mean(views, axis=0)
     own_season = with_bounded_tail(quantiles, logs.demand[problem.rows])
     # The shared season is put back after every member, so it is divided out here.
     shared = (problem.effect / problem.calendar_effect)[problem.rows, -problem.horizon :]
     return Prediction(own_season.mean / shared, own_season.quantiles / shared[..., None])
 
 
-def _chunks(count: int) -> list[Ints]:
-    return np.split(np.arange(count), range(CHUNK_WINDOWS, count, CHUNK_WINDOWS))
-
-
-def _trained(past: Windows, targets: torch.Tensor, batches: Ints) -> SeasonNetwork:
+def _trained(logs: Logs, chances: Floats, random: np.random.Generator) -> SeasonNetwork:
+    drawn = np.stack(draw_windows(chances, MAX_WINDOWS, random))
+    (rows, months), repeats = np.unique(drawn, axis=1, return_inverse=True)
+    chunks = [logs.windows(rows[part], months[part]) for part in _chunks(len(rows))]
+    past = Windows(*map(torch.cat, zip(*chunks, strict=True)))
+    targets = (logs.followed(rows, months) - past.last) / past.scale
     network = SeasonNetwork(past.traits.shape[1], targets.shape[1])
 
     def loss_at(step: int) -> torch.Tensor:
-        batch = torch.from_numpy(batches[step])
+        batch = torch.from_numpy(random.choice(repeats, BATCH_WINDOWS))
         windows = Windows(*(part.index_select(0, batch) for part in past))
         quantiles = network(windows, INPUT_NOISE)
         # Errors count in units, so a miss off season matters less than one at the peak.
         size = windows.logs(quantiles.detach()[..., MEDIAN, None]) - windows.usual[..., None]
         return pinball_pull(quantiles, targets[batch], size.clip(-3, 1).exp())
 
-    descend(network, loss_at, len(batches), LEARNING_RATE, WEIGHT_DECAY)
+    descend(network, loss_at, step_count(chances, MAX_STEPS), LEARNING_RATE, WEIGHT_DECAY)
     return network
+
+
+def _quantiles(network: SeasonNetwork, logs: Logs, rows: Ints) -> Floats:
+    windows = (logs.windows(rows[part], np.full(len(part), -1)) for part in _chunks(len(rows)))
+    found = torch.cat([now.logs(network(now)) for now in windows]).double().exp().numpy()
+    return (found - logs.offset[rows, None]).clip(0)
+
+
+def _chunks(count: int) -> list[Ints]:
+    return np.split(np.arange(count), range(CHUNK_WINDOWS, count, CHUNK_WINDOWS))

@@ -19,7 +19,6 @@ from pharma_batch.structure.peers import group_peers
 YEARS = 5
 PAST_MONTHS = 36
 YEAR_DECAY = 0.7
-OFFSET = 0.05  # of the level, added before the log so that a zero stays finite
 LEAST_CHANGE = 0.003
 FASTEST_GROWTH = 0.15  # a month; a launch does not go on doubling
 FEWEST_MONTHS = 13
@@ -50,12 +49,15 @@ class Windows(NamedTuple):
 
 
 class Logs:
-    """The panel's log demand with the calendar's effect taken out, and its season left in."""
+    """The panel's log demand with the calendar's effect taken out, and its season left in.
 
-    def __init__(self, problem: Problem) -> None:
+    `offset` is the share of a series' level that is added before the log.
+    """
+
+    def __init__(self, problem: Problem, offset: float) -> None:
         months = problem.history.shape[1]
         self.demand = problem.history * (problem.effect / problem.calendar_effect)[:, :months]
-        self.offset = OFFSET * known_mean(self.demand[:, -24:])[:, None] + 1e-9
+        self.offset = offset * known_mean(self.demand[:, -24:])[:, None] + 1e-9
         self.age = np.isfinite(self.demand).cumsum(axis=1)
         self.selling = divide(
             trailing_sum(self.demand > 0, 12), trailing_sum(np.isfinite(self.demand), 12)

@@ -78,7 +78,8 @@ class SeasonNetwork(torch.nn.Module):
         misfit = torch.nn.functional.pad(windows.misfit, (0, 1))
         shares = torch.softmax(SEASON_PRIOR + liking - MISFIT_COST * misfit, dim=1)[:, :-1]
         season = ((shares + 0.075 * extra)[:, None] @ windows.seasons)[:, 0]
-        return season + 0.15 * (smooth[:, None] @ windows.seasons[:, SMOOTHED])[:, 0] @ self.smoother
+        smoothed = (smooth[:, None] @ windows.seasons[:, SMOOTHED])[:, 0] @ self.smoother
+        return season + 0.15 * smoothed
 
 
 def _smoother() -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""What the planning benchmarks share: their options, the real panels, and a first run."""
+"""What the benchmarks share: their options, the real panels, and a first run."""
 
 import argparse
 import tempfile
