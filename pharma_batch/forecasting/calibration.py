@@ -134,7 +134,9 @@ def _terms(blended: Blended, usual_width: float) -> _Terms:
         own=own,
         added=stacked(market * blended.median, blended.disagreement),
         stretch=stacked(
-            *(2, distance, *patterns, *(chosen * distance for chosen in patterns)),
+            *(2, distance),
+            *patterns,
+            *(chosen * distance for chosen in patterns),
             *(np.sin(angle), np.cos(angle), (blended.log_relative_width - usual_width) / 2),
         ),
         horizon=stacked(1, distance),

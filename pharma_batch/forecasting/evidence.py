@@ -97,10 +97,8 @@ def gather_members(origin: Origin, predictions: Iterable[Prediction], count: int
     for values in (mean[..., None], related[..., None], quantiles):
         values *= effect[:, months:, None]
     level = known_mean(history[:, -12:])
-    last_year, coming = (
-        origin.season[problem.rows, :months][:, -12:],
-        origin.season[problem.rows, months:],
-    )
+    season = problem.season[problem.rows]
+    last_year, coming = season[:, :months][:, -12:], season[:, months:]
     swing = level * last_year.std(axis=1)
     pattern, sales = demand_patterns(history), (history * effect[:, :months])[:, -24:]
     sparse = np.isin(pattern, ["intermittent", "lumpy"]) & ((sales > 0).sum(axis=1) > 1)

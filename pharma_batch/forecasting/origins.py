@@ -37,7 +37,6 @@ class Origin:
     month: Month
     keys_ipc: np.ndarray  # the bytes of Panel.keys as an Arrow stream
     problem: Problem
-    season: Floats  # (series, months + horizon)
     market_noise: Floats  # (series,) the deviation of what was taken out as that, as a share
 
     @cached_property
@@ -80,6 +79,7 @@ def prepare_origin(panel: Panel, relations: pl.DataFrame, settings: Settings) ->
         history=history,
         effect=effect,
         calendar_effect=structure.calendar,
+        season=structure.season,
         calendar=calendar,
         graphs=build_graphs(history, panel.keys, relations),
         groups=groups,
@@ -90,7 +90,7 @@ def prepare_origin(panel: Panel, relations: pl.DataFrame, settings: Settings) ->
     )
     keys = np.frombuffer(panel.keys.write_ipc_stream(None).getvalue(), dtype=np.uint8)
     noise = 1.48 * np.median(np.abs(np.log(structure.market_noise[:, :months][:, -24:])), axis=1)
-    return Origin(panel.last_month, keys, problem, structure.season, noise)
+    return Origin(panel.last_month, keys, problem, noise)
 
 
 def _model_files(settings: Settings) -> list[tuple[int, int]]:

@@ -5,6 +5,7 @@ from scipy.special import ndtri
 
 from pharma_batch.arrays import divide, known_mean
 from pharma_batch.models.contract import Prediction, Problem
+from pharma_batch.models.own_season import coming_season, demand_in_season
 from pharma_batch.models.spread import with_spread
 from pharma_batch.outlook import LEVELS
 from pharma_batch.structure.changes import yearly_mean
@@ -28,9 +29,7 @@ def year_on_year(problem: Problem) -> Prediction:
 
     It hedges the shared season, which is slow to follow a pattern that is changing.
     """
-    history, months = problem.history[problem.rows], problem.history.shape[1]
-    season = problem.effect[problem.rows] / problem.calendar_effect[problem.rows]
-    recorded = history * season[:, :months]
+    recorded = demand_in_season(problem)[problem.rows]
     demand, shares = (
         np.pad(values, ((0, 0), (48, 0)), constant_values=np.nan)[:, -48:]
         for values in (recorded, divide(recorded, yearly_mean(recorded), np.nan))
@@ -39,7 +38,7 @@ def year_on_year(problem: Problem) -> Prediction:
     level = divide(demand[:, -6:].sum(axis=1), index[:, -6:].sum(axis=1))
     level[~(demand[:, -REGULAR_MONTHS:] > 0).all(axis=1)] = np.nan
     mean = level[:, None] * index[:, np.arange(problem.horizon) % 12]
-    return with_spread(problem, mean / season[:, months:])
+    return with_spread(problem, mean / coming_season(problem))
 
 
 def recent_average(problem: Problem) -> Prediction:

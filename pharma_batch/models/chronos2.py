@@ -1,4 +1,4 @@
-"""Amazon's pretrained Chronos-2, on history with the shared structure taken out."""
+"""Amazon's pretrained Chronos-2, given the shared season as a hint that it may overrule."""
 
 from functools import cache
 
@@ -8,25 +8,35 @@ from chronos import BaseChronosPipeline
 
 from pharma_batch.errors import UserError
 from pharma_batch.models.contract import Prediction, Problem
+from pharma_batch.models.own_season import demand_in_season, out_of_season
 from pharma_batch.models.spread import mean_of_quantiles
 from pharma_batch.outlook import LEVELS
 
-GROUP_SERIES = 100  # forecast jointly, so that they learn from each other
+GROUP_SERIES = 50  # forecast jointly, so that they learn from each other
 
 
 def forecast(problem: Problem) -> Prediction:
     torch.set_num_threads(1)
     order = np.argsort(problem.groups[problem.rows, 1], kind="stable")  # classes stay together
-    history = torch.tensor(problem.history[problem.rows[order]], dtype=torch.float32)
+    rows, months = problem.rows[order], problem.history.shape[1]
+    roots = np.sqrt(demand_in_season(problem)[rows])  # so that one lump does not set the scale
+    seasons = problem.season[rows].astype(np.float32)
     series, _ = _pipeline(problem.pretrained).predict_quantiles(
-        history[:, None],
+        [
+            {
+                "target": history,
+                "past_covariates": {"season": season[:months]},
+                "future_covariates": {"season": season[months:]},
+            }
+            for history, season in zip(roots.astype(np.float32), seasons, strict=True)
+        ],
         prediction_length=problem.horizon,
         quantile_levels=LEVELS.tolist(),
         cross_learning=True,
-        batch_size=GROUP_SERIES,
+        batch_size=2 * GROUP_SERIES,  # a covariate counts as a series
     )
-    quantiles = np.sort(torch.cat(series).numpy().clip(0), axis=-1)[np.argsort(order)]
-    return Prediction(mean_of_quantiles(quantiles), quantiles)
+    quantiles = np.sort(torch.cat(series).numpy().clip(0), axis=-1)[np.argsort(order)] ** 2
+    return out_of_season(Prediction(mean_of_quantiles(quantiles), quantiles), problem)
 
 
 @cache

@@ -20,6 +20,7 @@ class Problem:
     history: Floats  # (series, months), shared structure taken out; NaN as in Panel.quantity
     effect: Floats  # (series, months + horizon) the factor that demand was divided by
     calendar_effect: Floats  # (series, months + horizon) the part of it due to the calendar
+    season: Floats  # (series, months + horizon) the part of it due to the season
     calendar: Calendar  # months + horizon
     graphs: Graphs
     groups: Ints  # (series, 3) numbers shared by series of one sku, one class, one location

@@ -120,8 +120,8 @@ def assemble(plan: Plan, shelf: Shelf, each_member: bool = False) -> Forecasts:
         name: learn_combination(evidence, names, [name], horizon).outlook(members)
         for name in (plan.models if each_member else [])
     }
-    months = origin.problem.history.shape[1]
-    effect = (origin.season * origin.problem.calendar_effect)[origin.problem.rows, :months]
+    problem, months = origin.problem, origin.problem.history.shape[1]
+    effect = (problem.season * problem.calendar_effect)[problem.rows, :months]
     return Forecasts(
         outlook=combination.outlook(members),
         past=past,
@@ -144,7 +144,7 @@ def _factors(origin: Origin, members: Members, combination: Combination) -> Fact
     return Factors(
         usual_level=members.level,
         related=divide(related, level),
-        season=origin.season[rows, future],
+        season=origin.problem.season[rows, future],
         calendar=origin.problem.calendar_effect[rows, future],
     )
 

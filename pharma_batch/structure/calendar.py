@@ -51,7 +51,9 @@ def build_calendar(first_month: Month, months: int, settings: CalendarSettings) 
     else:
         weekend = np.isin(weekday, [WEEKDAYS.index(name) for name in settings.weekend])
     holiday = np.isin(days, np.array(sorted(closed), dtype="datetime64[D]")) & ~weekend
-    before, after = (sum(np.roll(holiday, way * day) for day in range(1, 8)) for way in (-1, 1))
+    before, after = (
+        np.sum([np.roll(holiday, way * day) for day in range(1, 8)], axis=0) for way in (-1, 1)
+    )
 
     orthodox = sum(easter(year, EASTER_ORTHODOX) in closed for year in years)
     western = sum(easter(year, EASTER_WESTERN) in closed for year in years)

@@ -23,6 +23,7 @@ def problem_of(history, horizon=6, **columns):
         history=history,
         effect=np.ones((series, months + horizon)),
         calendar_effect=np.ones((series, months + horizon)),
+        season=np.ones((series, months + horizon)),
         calendar=build_calendar(2020 * 12, months + horizon, CalendarSettings(country="DK")),
         graphs=build_graphs(history, keys_of(series, **columns), NO_RELATIONS),
         groups=np.zeros((series, 3), dtype=int),

@@ -8,6 +8,7 @@ import torch
 
 from pharma_batch.arrays import Floats, Ints
 from pharma_batch.models.contract import Prediction, Problem
+from pharma_batch.models.own_season import out_of_season
 from pharma_batch.models.pooled import nothing_served
 from pharma_batch.models.pooled_training import seeded
 from pharma_batch.models.quantile_training import (
@@ -47,10 +48,7 @@ def forecast(problem: Problem) -> Prediction:
 
     quantiles = np.full((len(served), problem.horizon, len(LEVELS)), np.nan)
     quantiles[served] = np.mean(views, axis=0)
-    own_season = with_bounded_tail(quantiles, logs.demand[problem.rows])
-    # The shared season is put back after every member, so it is divided out here.
-    shared = (problem.effect / problem.calendar_effect)[problem.rows, -problem.horizon :]
-    return Prediction(own_season.mean / shared, own_season.quantiles / shared[..., None])
+    return out_of_season(with_bounded_tail(quantiles, logs.demand[problem.rows]), problem)
 
 
 def _trained(logs: Logs, chances: Floats, random: np.random.Generator) -> SeasonNetwork:

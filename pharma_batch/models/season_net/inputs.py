@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from pharma_batch.arrays import Floats, Ints, divide, fill_gaps, known_mean, trailing_sum
 from pharma_batch.models.contract import Problem
+from pharma_batch.models.own_season import demand_in_season
 from pharma_batch.models.pooled_training import tensor
 from pharma_batch.structure.changes import steadiness, without_one_offs
 from pharma_batch.structure.peers import group_peers
@@ -55,8 +56,7 @@ class Logs:
     """
 
     def __init__(self, problem: Problem, offset: float) -> None:
-        months = problem.history.shape[1]
-        self.demand = problem.history * (problem.effect / problem.calendar_effect)[:, :months]
+        self.demand = demand_in_season(problem)
         self.offset = offset * known_mean(self.demand[:, -24:])[:, None] + 1e-9
         self.age = np.isfinite(self.demand).cumsum(axis=1)
         self.selling = divide(

@@ -28,7 +28,7 @@ DAMPING = 0.97
 
 _AGE = np.arange(PAST_MONTHS)[::-1]
 # Ways to average the past into a level. The first is the centre that the inputs are measured from.
-LEVELS = tensor(np.stack([*(decay**_AGE for decay in (0.65, 0.1, 0.4, 0.82, 0.95)), _AGE < 12]).T)
+AVERAGES = tensor(np.stack([*(decay**_AGE for decay in (0.65, 0.1, 0.4, 0.82, 0.95)), _AGE < 12]).T)
 
 
 class SeasonNetwork(torch.nn.Module):
@@ -38,9 +38,9 @@ class SeasonNetwork(torch.nn.Module):
         super().__init__()
         self.mixes = (SEASONS + 1, SEASONS, len(SMOOTHED))
         self.mixer = Sequential(Linear(traits, WIDTH), ReLU(), silent_layer(WIDTH, sum(self.mixes)))
-        self.outputs = (3 * LEVELS.shape[1], len(GROWTH_PRIOR), 3, 3 * GAPS)
+        self.outputs = (3 * AVERAGES.shape[1], len(GROWTH_PRIOR), 3, 3 * GAPS)
         self.forecaster = Sequential(
-            Linear(traits + LAGS + LEVELS.shape[1], 2 * WIDTH),
+            Linear(traits + LAGS + AVERAGES.shape[1], 2 * WIDTH),
             ReLU(),
             Linear(2 * WIDTH, WIDTH),
             ReLU(),
@@ -57,7 +57,7 @@ class SeasonNetwork(torch.nn.Module):
         traits = windows.traits + noise * torch.randn(windows.traits.shape)
         season = self._season(windows, traits)
         rest, known = windows.past - season[:, :PAST_MONTHS], windows.known
-        levels = (rest * known) @ LEVELS / (known @ LEVELS + 1e-30)
+        levels = (rest * known) @ AVERAGES / (known @ AVERAGES + 1e-30)
         with torch.no_grad():
             pairs = known[:, 1:] * known[:, :-1] * self.recency
             change = ((rest.diff().abs() * pairs).sum(1) + 2)[:, None] / (pairs.sum(1) + 2)[:, None]
