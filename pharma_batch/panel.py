@@ -12,6 +12,7 @@ KEY = ["sku", "location"]
 LIVE_MONTHS = 12
 NEW_MONTHS = 6
 PATTERNS = np.array(["erratic", "intermittent", "lumpy", "new", "smooth"])  # sorted
+REGULAR_PATTERNS = ("erratic", "smooth")
 
 
 @dataclass(frozen=True)

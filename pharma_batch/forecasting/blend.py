@@ -15,7 +15,7 @@ from pharma_batch.arrays import Flags, Floats, Ints, Texts, divide
 from pharma_batch.forecasting.evidence import Evidence
 from pharma_batch.models.registry import family
 from pharma_batch.outlook import LEVELS
-from pharma_batch.panel import PATTERNS
+from pharma_batch.panel import PATTERNS, REGULAR_PATTERNS
 
 SCORED_LEVELS = [2, 4, 6, 8, 10]
 MAX_CELLS = 20_000
@@ -44,7 +44,7 @@ class Blend:
 def learn_blend(evidence: Evidence, names: list[str], horizon: int) -> Blend:
     """`evidence.served` marks the members that take part in each cell."""
     regular, sparse = np.log([PRIOR_WEIGHTS.get(family(name), (1, 1)) for name in names]).T
-    prior = np.where(np.isin(PATTERNS, ["smooth", "erratic"])[:, None, None], regular, sparse)
+    prior = np.where(np.isin(PATTERNS, REGULAR_PATTERNS)[:, None, None], regular, sparse)
     design = _design(horizon)  # (PATTERNS, horizon, parts)
     cells = evidence.where(evidence.served.sum(axis=1) > 1).thinned(MAX_CELLS)
     if not cells.actual.any():

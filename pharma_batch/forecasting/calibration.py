@@ -5,7 +5,7 @@ time of year and level. Then two errors that members cannot see are added: the m
 which was taken out of the history, and how far the members disagree.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,12 +13,13 @@ from scipy.special import ndtri, stdtrit
 
 from pharma_batch.arrays import Floats, Ints, Texts, divide, known_mean
 from pharma_batch.outlook import BANDS, LEVELS, MEDIAN
-from pharma_batch.panel import PATTERNS
+from pharma_batch.panel import PATTERNS, REGULAR_PATTERNS
 
 PENALTY = 0.03
 MARKET_ERROR = 1.3  # times the noise seen in the fit, before any evidence
 LEAST_NOISE = 0.003
 OFF_SEASON_DOUBT = 0.25  # relative errors grow by this power as the season falls
+SWING_MARGIN = 0.4  # of the standard deviation of a month's coverage
 LOWER, UPPER = BANDS[80]
 NORMAL = ndtri(LEVELS)
 # The added errors are shared by many series and seen in few months, so their tails are heavy.
@@ -58,11 +59,13 @@ class Calibration:
     stretch: Floats  # (terms, 3) in logs; see _Terms.stretch and BY_LEVEL
     added: Floats  # (2, 2) in logs; see _Terms.horizon and _Terms.added
     usual_width: float
+    widening: float = 1.0  # of everything
 
     def apply(self, blended: Blended) -> Floats:
         own, added = self.variances(_terms(blended, self.usual_width))
         own += added.sum(axis=-1, keepdims=True) * HEAVY**2
-        return np.sort((blended.median[..., None] + SIDE * np.sqrt(own)).clip(0), axis=-1)
+        reach = self.widening * SIDE * np.sqrt(own)
+        return np.sort((blended.median[..., None] + reach).clip(0), axis=-1)
 
     def variances(self, terms: "_Terms") -> tuple[Floats, Floats]:
         stretch, added = self.stretch.astype(np.float32), self.added.astype(np.float32)
@@ -96,9 +99,9 @@ def learn_calibration(
         return calibration(start)
     # In units of the forecast's own width, the lowest loss is also the right coverage.
     width = np.hypot(blended.width, 3 * np.hypot(*terms.added.T))
-    weights = weights * (1 + 0.3 * divide(np.sqrt(width), known_mean(np.sqrt(width), weights)))
+    sized = weights * (1 + 0.3 * divide(np.sqrt(width), known_mean(np.sqrt(width), weights)))
     tail = np.minimum(LEVELS, 1 - LEVELS)
-    weights = divide(weights / weights.sum(), width)[:, None] * SIDE**2 / np.sqrt(tail) / len(tail)
+    importance = divide(sized / sized.sum(), width)[:, None] * SIDE**2 / np.sqrt(tail) / len(tail)
     missed_by = (actual - blended.median)[:, None] * SIDE
     if (actual % 1 == 0).all():  # whole packs: a bound of 7.6 covers a demand of 8
         missed_by -= 0.5 * (np.abs(NORMAL) > 1)
@@ -108,7 +111,7 @@ def learn_calibration(
     def objective(flat: Floats) -> tuple[float, Floats]:
         own, added = calibration(flat).variances(terms)
         reach = np.sqrt(own + added.sum(axis=1, keepdims=True) * HEAVY**2) + 1e-12
-        slope = weights * (tail - (reach < missed_by)) * (reach < room)
+        slope = importance * (tail - (reach < missed_by)) * (reach < room)
         loss = (slope * (reach - missed_by)).sum()
         slope /= reach
         for_added = terms.horizon.T @ (added * (slope @ HEAVY**2)[:, None])
@@ -117,7 +120,30 @@ def learn_calibration(
         return loss + penalty * flat @ flat / 2, gradient + penalty * flat
 
     best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxfun": 25})
-    return calibration(best.x)
+    fitted = calibration(best.x)
+    widening = _widening(blended, fitted.apply(blended), missed_by, weights)
+    return replace(fitted, widening=widening**trust)
+
+
+def _widening(blended: Blended, quantiles: Floats, missed_by: Floats, weights: Floats) -> float:
+    """The factor that would have given regular sellers their 80% coverage, with a margin.
+
+    The more that coverage swung from month to month, the less those few months say of the next.
+    """
+    regular = np.isin(blended.pattern, REGULAR_PATTERNS) & (weights > 0)
+    if not regular.any():
+        return 1.0
+    reach = np.abs(quantiles[:, [LOWER, UPPER]] - quantiles[:, MEDIAN, None])
+    needed = divide(missed_by[:, [LOWER, UPPER]], reach).max(axis=1)[regular]
+    weights, inside = weights[regular], needed <= 1
+    forecast_months = np.stack([blended.month, blended.step])[:, regular]
+    group = np.unique(forecast_months, axis=1, return_inverse=True)[1]
+    totals, overall = np.bincount(group, weights), np.average(inside, weights=weights)
+    by_chance = overall * (1 - overall) * np.bincount(group, weights**2) / totals**2
+    swings = (np.bincount(group, weights * inside) / totals - overall) ** 2 - by_chance
+    margin = SWING_MARGIN * np.sqrt(max(np.average(swings, weights=totals), 0))
+    factor = np.quantile(needed, 0.8 + margin, weights=weights, method="inverted_cdf")
+    return float(np.clip(factor, 2 / 3, 3 / 2))
 
 
 def _terms(blended: Blended, usual_width: float) -> _Terms:

@@ -18,6 +18,7 @@ GAIN_EVIDENCE = 0.45
 SCALE_MEMORY = 0.88
 MIN_RELATIVE_SCALE = 0.003
 MAX_SCALES = 12.0  # inputs and targets are cut off this far from the level
+LUMPY_SCALES = (0.2, 0.7)  # over the level: where lumps begin to matter, and where they are all
 FENCE = 3.0  # Tukey's outer fence: lumpy demand is not an error
 
 
@@ -66,6 +67,15 @@ class Anchor:
     def in_units(self, changes: Floats, rows: Ints | slice = slice(None)) -> Floats:
         """(series, horizon) demand from scaled distances to the last level."""
         return np.maximum(self.level[rows, -1:] + self.scale[rows, -1:] * changes, 0)
+
+    def expected(self, typical: Floats, rows: Ints | slice = slice(None)) -> Floats:
+        """The mean that goes with a forecast of the typical month.
+
+        A robust loss passes over the rare large orders of a lumpy series. The level counts them.
+        """
+        level = self.level[rows, -1:]
+        lumpiness = np.interp(divide(self.scale[rows, -1:], level), LUMPY_SCALES, (0, 1))
+        return typical + lumpiness * (level - typical)
 
 
 def anchor(demand: Floats) -> Anchor:

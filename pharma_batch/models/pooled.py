@@ -78,11 +78,12 @@ def as_prediction(problem: Problem, base: Anchor, shared: Floats, alone: Floats)
     """From the (rows, SHAPES) forecasts made with and without other drugs' inputs."""
     served = learnable(base.demand[problem.rows])[:, None]
     paths = caution(problem) * shapes(problem.horizon)
-    mean, own = (
+    typical, own = (
         np.where(served, base.in_units(amounts @ paths, problem.rows), np.nan)
         for amounts in (shared, alone)
     )
-    return with_spread(problem, mean, related=mean - own)
+    mean, own_mean = (base.expected(path, problem.rows) for path in (typical, own))
+    return Prediction(mean, with_spread(problem, typical).quantiles, mean - own_mean)
 
 
 def nothing_served(problem: Problem) -> Prediction:

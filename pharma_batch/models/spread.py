@@ -8,7 +8,7 @@ from pharma_batch.models.contract import Prediction, Problem
 from pharma_batch.outlook import LEVELS
 
 
-def with_spread(problem: Problem, mean: Floats, related: Floats | None = None) -> Prediction:
+def with_spread(problem: Problem, mean: Floats) -> Prediction:
     """Surround (rows, horizon) forecasts with each series' own recent changes at that distance."""
     history = problem.history[problem.rows]
     mean = np.maximum(mean, 0)
@@ -25,7 +25,7 @@ def with_spread(problem: Problem, mean: Floats, related: Floats | None = None) -
     # Log-normal in shape: the noisier a series is for its size, the more it leans upwards.
     lean = divide(spread, mean[..., None] + spread) + 1e-6
     offsets = spread * (np.expm1(lean * ndtri(LEVELS)) / lean - lean / 2)
-    return Prediction(mean, np.maximum(mean[..., None] + offsets, 0), related)
+    return Prediction(mean, np.maximum(mean[..., None] + offsets, 0))
 
 
 def mean_of_quantiles(quantiles: Floats) -> Floats:

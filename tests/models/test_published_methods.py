@@ -45,6 +45,14 @@ def test_pure_noise_is_forecast_nearly_as_well_as_by_its_true_mean(name):
     assert np.abs(mean - demand[:, 36:]).mean() < 1.08 * np.abs(100 - demand[:, 36:]).mean()
 
 
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_the_mean_counts_the_rare_large_orders_of_lumpy_demand(name):
+    random = np.random.default_rng(0)
+    demand = random.lognormal(3, 1, (400, 30)) * (random.random((400, 30)) < 0.6)
+    mean = load_method(name)(problem_of(demand)).mean
+    assert np.nanmean(mean) == pytest.approx(0.6 * np.exp(3.5), rel=0.06)
+
+
 @pytest.mark.parametrize("name", ["svr_dnn", "gaussian_process"])
 def test_forecast_is_the_same_in_any_shard(name):
     problem = problem_of(np.vstack([awkward(30), wandering(130, 30)]))

@@ -13,10 +13,12 @@ from pharma_batch.models.svr_dnn.tuning import Recipe, tune
 
 def _forecast(recipe: Recipe, problem: Problem) -> Prediction:
     served = learnable(recent(problem)[problem.rows])
-    mean = np.full((len(served), problem.horizon), np.nan)
+    typical, mean = np.full((2, len(served), problem.horizon), np.nan)
     if served.any():
-        mean[served] = fit_hybrid(problem, problem.rows[served], tune(problem, recipe)).forecast()
-    return with_spread(problem, mean)
+        hybrid = fit_hybrid(problem, problem.rows[served], tune(problem, recipe))
+        typical[served] = hybrid.forecast()
+        mean[served] = hybrid.lessons.anchor.expected(typical[served])
+    return Prediction(mean, with_spread(problem, typical).quantiles)
 
 
 forecast = partial(_forecast, Recipe())
