@@ -18,7 +18,8 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-# Needs PostgreSQL, Redis and Chromium installed. The tests start their own servers.
+# Needs PostgreSQL, Redis and Chromium installed. The tests start their own servers,
+# and one downloads Chronos-2.
 test-services: install
 	$(BIN)/pytest -m services
 

@@ -45,18 +45,22 @@ def equal_weights() -> AbstractContextManager:
 
 
 def uncalibrated() -> AbstractContextManager:
-    return patch.object(calibration.Calibration, "apply", lambda self, quantiles, *_: quantiles)
+    return patch.object(calibration.Calibration, "apply", lambda self, blended: blended.quantiles)
+
+
+def without(member: str) -> str:
+    return ",".join(name for name in DEFAULT_MODELS if name != member)
 
 
 NOT_CALENDAR = ("season", "market_noise")
-WITHOUT_NET = ",".join(name for name in DEFAULT_MODELS if name != "panel_net")
 # A changed structure must not share the kept fits, whose digests know nothing of the change.
 VARIANTS: list[tuple[str, str, Callable[[], AbstractContextManager], bool]] = [
     ("`ets`, no structure", "ets", lambda: structure_without("calendar", *NOT_CALENDAR), False),
     ("`ets`, calendar", "ets", lambda: structure_without(*NOT_CALENDAR), False),
     ("`ets`, all structure", "ets", nullcontext, True),
     ("`panel_net` alone", "panel_net", nullcontext, True),
-    ("Default without `panel_net`", WITHOUT_NET, nullcontext, True),
+    ("Default without `panel_net`", without("panel_net"), nullcontext, True),
+    ("Default without `season_net`", without("season_net"), nullcontext, True),
     ("Default, equal weights", "default", equal_weights, True),
     ("Default, uncalibrated", "default", uncalibrated, True),
     ("Default", "default", nullcontext, True),

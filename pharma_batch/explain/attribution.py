@@ -79,7 +79,8 @@ def describe(attribution: Attribution, heading: str) -> str:
             + "".join(f"{s.base_values:>+18,.2f}" for s in stages.values()),
             *(f"{name:<24}{x:>16,.2f}{svr:>+18,.2f}{net:>+18,.2f}" for name, x, svr, net in inputs),
             "",
-            "This is svr_dnn alone. The table forecast_drivers explains the published forecast,",
-            "which also holds the other methods, the calibration and any planned events.",
+            "This is svr_dnn alone, for a month without a rare large order. The table",
+            "forecast_drivers explains the published forecast, which also holds the other methods,",
+            "the calibration and any planned events.",
         ]
     )
