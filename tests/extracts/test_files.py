@@ -76,7 +76,9 @@ def test_formula_error_under_a_month_is_rejected_and_not_taken_for_no_demand():
 
 
 @pytest.mark.parametrize(
-    "content", [gzip.compress(TEXT.encode())[:-9], b"PAR1 cut", workbook(A=[["x"]])[:300]]
+    "content",
+    [gzip.compress(TEXT.encode())[:-9], b"PAR1 cut", workbook(A=[["x"]])[:300]],
+    ids=["gzip", "parquet", "xlsx"],  # the bytes hold the time, and workers must agree on names
 )
 def test_file_cut_short_in_transfer_is_refused(content):
     assert "damaged" in refusal(content)
