@@ -6,11 +6,12 @@ import numpy as np
 import torch
 from chronos import BaseChronosPipeline
 
+from pharma_batch.arrays import Floats
 from pharma_batch.errors import UserError
 from pharma_batch.models.contract import Prediction, Problem
 from pharma_batch.models.own_season import demand_in_season, out_of_season
 from pharma_batch.models.spread import mean_of_quantiles
-from pharma_batch.outlook import LEVELS
+from pharma_batch.outlook import LEVELS, MEDIAN
 
 GROUP_SERIES = 50  # forecast jointly, so that they learn from each other
 
@@ -19,7 +20,8 @@ def forecast(problem: Problem) -> Prediction:
     torch.set_num_threads(1)
     order = np.argsort(problem.groups[problem.rows, 1], kind="stable")  # classes stay together
     rows, months = problem.rows[order], problem.history.shape[1]
-    roots = np.sqrt(demand_in_season(problem)[rows])  # so that one lump does not set the scale
+    demand = demand_in_season(problem)
+    roots = np.sqrt(demand[rows])  # so that one lump does not set the scale
     seasons = problem.season[rows].astype(np.float32)
     series, _ = _pipeline(problem.pretrained).predict_quantiles(
         [
@@ -36,7 +38,16 @@ def forecast(problem: Problem) -> Prediction:
         batch_size=2 * GROUP_SERIES,  # a covariate counts as a series
     )
     quantiles = np.sort(torch.cat(series).numpy().clip(0), axis=-1)[np.argsort(order)] ** 2
-    return out_of_season(Prediction(mean_of_quantiles(quantiles), quantiles), problem)
+    return out_of_season(Prediction(_mean(quantiles, demand[problem.rows]), quantiles), problem)
+
+
+def _mean(quantiles: Floats, demand: Floats) -> Floats:
+    """On lumpy demand the model's far tail is much too long to take a mean from as it is."""
+    peak = np.nan_to_num(demand).max(axis=1)[:, None, None]
+    bounded = np.minimum(quantiles, quantiles[..., MEDIAN, None] + peak)
+    exponential = 2 * bounded[..., -2] - bounded[..., -3]  # each last level halves the chance left
+    bounded[..., -1] = np.minimum(bounded[..., -1], exponential)
+    return mean_of_quantiles(bounded)
 
 
 @cache

@@ -60,14 +60,27 @@ def test_a_folder_without_a_model_and_a_missing_extra_name_the_remedy(tmp_path, 
         registry.resolve_models(["chronos2"])
 
 
-@pytest.mark.services
-def test_the_published_model_forecasts_a_season():
-    demand = steady(20, 42, noise=0.05) * (1 + 0.5 * np.cos(np.arange(42) * np.pi / 6))
+@pytest.fixture(scope="module")
+def published():
+    name = Settings().forecast.chronos_model
     try:
-        outlook = forecasts_of(facts_of(demand[:, :36]), settings_of("chronos2")).outlook
-    except UserError as error:
-        if "Cannot load" in str(error):
-            pytest.skip("The model hub is out of reach.")
-        raise
+        predict("chronos2", replace(problem_of(steady(2, 12)), pretrained=name))
+    except UserError:
+        pytest.skip("The model hub is out of reach.")
+    return name
+
+
+@pytest.mark.services
+def test_the_published_model_forecasts_a_season(published):
+    demand = steady(20, 42, noise=0.05) * (1 + 0.5 * np.cos(np.arange(42) * np.pi / 6))
+    outlook = forecasts_of(facts_of(demand[:, :36]), settings_of("chronos2")).outlook
     assert set(outlook.method) == {"chronos2"}
     assert np.abs(outlook.mean / demand[:, 36:] - 1).mean() < 0.08
+
+
+@pytest.mark.services
+def test_the_published_model_does_not_inflate_the_mean_of_lumpy_demand(published):
+    random = np.random.default_rng(0)
+    demand = random.lognormal(3, 1, (200, 30)) * (random.random((200, 30)) < 0.6)
+    mean = predict("chronos2", replace(problem_of(demand), pretrained=published)).mean
+    assert np.nanmean(mean) == pytest.approx(0.6 * np.exp(3.5), rel=0.15)
