@@ -62,9 +62,7 @@ class Calibration:
     widening: float = 1.0  # of everything
 
     def apply(self, blended: Blended) -> Floats:
-        own, added = self.variances(_terms(blended, self.usual_width))
-        own += added.sum(axis=-1, keepdims=True) * HEAVY**2
-        reach = self.widening * SIDE * np.sqrt(own)
+        reach = self.widening * SIDE * _reach(*self.variances(_terms(blended, self.usual_width)))
         return np.sort((blended.median[..., None] + reach).clip(0), axis=-1)
 
     def variances(self, terms: "_Terms") -> tuple[Floats, Floats]:
@@ -110,7 +108,7 @@ def learn_calibration(
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         own, added = calibration(flat).variances(terms)
-        reach = np.sqrt(own + added.sum(axis=1, keepdims=True) * HEAVY**2) + 1e-12
+        reach = _reach(own, added) + 1e-12
         slope = importance * (tail - (reach < missed_by)) * (reach < room)
         loss = (slope * (reach - missed_by)).sum()
         slope /= reach
@@ -123,6 +121,11 @@ def learn_calibration(
     fitted = calibration(best.x)
     widening = _widening(blended, fitted.apply(blended), missed_by, weights)
     return replace(fitted, widening=widening**trust)
+
+
+def _reach(own: Floats, added: Floats) -> Floats:
+    """Each quantile's distance from the median, from Calibration.variances."""
+    return np.sqrt(own + added.sum(axis=-1, keepdims=True) * HEAVY**2)
 
 
 def _widening(blended: Blended, quantiles: Floats, missed_by: Floats, weights: Floats) -> float:

@@ -10,8 +10,8 @@ from pharma_batch.arrays import Floats
 from pharma_batch.errors import UserError
 from pharma_batch.models.contract import Prediction, Problem
 from pharma_batch.models.own_season import demand_in_season, out_of_season
-from pharma_batch.models.spread import mean_of_quantiles
-from pharma_batch.outlook import LEVELS, MEDIAN
+from pharma_batch.models.spread import bounded_tail, mean_of_quantiles
+from pharma_batch.outlook import LEVELS
 
 GROUP_SERIES = 50  # forecast jointly, so that they learn from each other
 
@@ -43,8 +43,7 @@ def forecast(problem: Problem) -> Prediction:
 
 def _mean(quantiles: Floats, demand: Floats) -> Floats:
     """On lumpy demand the model's far tail is much too long to take a mean from as it is."""
-    peak = np.nan_to_num(demand).max(axis=1)[:, None, None]
-    bounded = np.minimum(quantiles, quantiles[..., MEDIAN, None] + peak)
+    bounded = bounded_tail(quantiles, demand, peaks=1)
     exponential = 2 * bounded[..., -2] - bounded[..., -3]  # each last level halves the chance left
     bounded[..., -1] = np.minimum(bounded[..., -1], exponential)
     return mean_of_quantiles(bounded)

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from pharma_batch.arrays import Flags, Floats, Ints, divide, known_mean
 from pharma_batch.models.contract import Prediction
 from pharma_batch.models.pooled_training import Adam, tensor
-from pharma_batch.models.spread import mean_of_quantiles
+from pharma_batch.models.spread import bounded_tail, mean_of_quantiles
 from pharma_batch.outlook import LEVELS, MEDIAN
 
 FEWEST_WINDOWS = 24
@@ -84,6 +84,5 @@ def descend(
 
 
 def with_bounded_tail(quantiles: Floats, history: Floats) -> Prediction:
-    peak = np.nan_to_num(history[:, -PEAK_MONTHS:]).max(axis=1)[:, None, None]
-    quantiles = np.minimum(quantiles, quantiles[..., MEDIAN, None] + TAIL_PEAKS * peak)
+    quantiles = bounded_tail(quantiles, history[:, -PEAK_MONTHS:], TAIL_PEAKS)
     return Prediction(mean_of_quantiles(quantiles), quantiles)

@@ -5,7 +5,7 @@ from scipy.special import ndtri
 
 from pharma_batch.arrays import Floats, divide, known_mean
 from pharma_batch.models.contract import Prediction, Problem
-from pharma_batch.outlook import LEVELS
+from pharma_batch.outlook import LEVELS, MEDIAN
 
 
 def with_spread(problem: Problem, mean: Floats) -> Prediction:
@@ -26,6 +26,12 @@ def with_spread(problem: Problem, mean: Floats) -> Prediction:
     lean = divide(spread, mean[..., None] + spread) + 1e-6
     offsets = spread * (np.expm1(lean * ndtri(LEVELS)) / lean - lean / 2)
     return Prediction(mean, np.maximum(mean[..., None] + offsets, 0))
+
+
+def bounded_tail(quantiles: Floats, history: Floats, peaks: float) -> Floats:
+    """No quantile further above the median than `peaks` times the series' best month."""
+    peak = np.nan_to_num(history).max(axis=1)[:, None, None]
+    return np.minimum(quantiles, quantiles[..., MEDIAN, None] + peaks * peak)
 
 
 def mean_of_quantiles(quantiles: Floats) -> Floats:

@@ -10,7 +10,7 @@ from pharma_batch.forecasting.members import predict
 from pharma_batch.metrics import pinball
 from pharma_batch.models.quantile_training import GAPS, horizon_curves, offsets, pinball_pull
 from pharma_batch.models.registry import load_method
-from pharma_batch.models.season_net.inputs import ALL_YEARS, CLASS, OWN, PAST_MONTHS, Logs
+from pharma_batch.models.season_net.inputs import ALL_YEARS, CLASS, OWN, PAST_MONTHS, Logs, Sales
 from pharma_batch.outlook import LEVELS, MEDIAN
 from tests.models.generated_problems import awkward, problem_of, wandering
 
@@ -104,7 +104,8 @@ def test_candidate_seasons_come_from_earlier_years_and_from_other_series():
     history = np.full((8, 60), 100.0) * np.exp(np.random.default_rng(0).normal(0, 1e-3, (8, 60)))
     history[0, 38] *= 2  # three months after the window's last: not seen yet
     history[0, 25] *= 3  # a year before its second month ahead
-    windows = Logs(problem_of(history), offset=0).windows(np.array([0]), np.array([35]))
+    problem = problem_of(history)
+    windows = Logs(problem, Sales(problem), offset=0).windows(np.array([0]), np.array([35]))
     ahead = (windows.seasons * windows.scale)[0, :, PAST_MONTHS:][:, :4].exp().numpy()
     assert ahead[OWN] == pytest.approx([1, 3, 1, 1], rel=0.01)
     assert ahead[ALL_YEARS + OWN, 1] == pytest.approx(3 ** (1 / (1 + 0.7 + 0.49)), rel=0.01)

@@ -21,7 +21,7 @@ from pharma_batch.models.quantile_training import (
     window_chances,
     with_bounded_tail,
 )
-from pharma_batch.models.season_net.inputs import Logs, Windows
+from pharma_batch.models.season_net.inputs import Logs, Sales, Windows
 from pharma_batch.models.season_net.network import SeasonNetwork
 from pharma_batch.outlook import LEVELS, MEDIAN
 
@@ -36,19 +36,20 @@ CHUNK_WINDOWS = 2048
 
 
 def forecast(problem: Problem) -> Prediction:
-    random, views = np.random.default_rng(0), []
-    with seeded():
-        for offset in OFFSETS:
-            logs = Logs(problem, offset)
-            chances = window_chances(logs.demand, logs.regular, SIZE_POWER, recency=0.98)
-            served = logs.regular[problem.rows, -1]
-            if np.count_nonzero(chances) < FEWEST_WINDOWS or not served.any():
-                return nothing_served(problem)
-            views.append(_quantiles(_trained(logs, chances, random), logs, problem.rows[served]))
+    sales, random = Sales(problem), np.random.default_rng(0)
+    chances = window_chances(sales.demand, sales.regular, SIZE_POWER, recency=0.98)
+    served = sales.regular[problem.rows, -1]
+    if np.count_nonzero(chances) < FEWEST_WINDOWS or not served.any():
+        return nothing_served(problem)
+
+    def view(offset: float) -> Floats:
+        logs = Logs(problem, sales, offset)
+        return _quantiles(_trained(logs, chances, random), logs, problem.rows[served])
 
     quantiles = np.full((len(served), problem.horizon, len(LEVELS)), np.nan)
-    quantiles[served] = np.mean(views, axis=0)
-    return out_of_season(with_bounded_tail(quantiles, logs.demand[problem.rows]), problem)
+    with seeded():
+        quantiles[served] = np.mean([view(offset) for offset in OFFSETS], axis=0)
+    return out_of_season(with_bounded_tail(quantiles, sales.demand[problem.rows]), problem)
 
 
 def _trained(logs: Logs, chances: Floats, random: np.random.Generator) -> SeasonNetwork:

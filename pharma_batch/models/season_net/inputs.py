@@ -49,25 +49,28 @@ class Windows(NamedTuple):
         return self.last[..., None] + self.scale[..., None] * scaled
 
 
-class Logs:
-    """The panel's log demand with the calendar's effect taken out, and its season left in.
+class Sales:
+    """The panel's demand with the calendar's effect taken out, and its season left in."""
 
-    `offset` is the share of a series' level that is added before the log.
-    """
-
-    def __init__(self, problem: Problem, offset: float) -> None:
+    def __init__(self, problem: Problem) -> None:
         self.demand = demand_in_season(problem)
-        self.offset = offset * known_mean(self.demand[:, -24:])[:, None] + 1e-9
         self.age = np.isfinite(self.demand).cumsum(axis=1)
         self.selling = divide(
             trailing_sum(self.demand > 0, 12), trailing_sum(np.isfinite(self.demand), 12)
         )
         self.regular = (self.age >= FEWEST_MONTHS) & (self.selling >= LEAST_SELLING_SHARE)
 
-        logs = np.log(self.demand + self.offset).astype(np.float32)
+
+class Logs:
+    """`offset` is the share of a series' level that is added before the log."""
+
+    def __init__(self, problem: Problem, sales: Sales, offset: float) -> None:
+        self._sales = sales
+        self.offset = offset * known_mean(sales.demand[:, -24:])[:, None] + 1e-9
+        logs = np.log(sales.demand + self.offset).astype(np.float32)
         padded = np.pad(logs, ((0, 0), (PAST_MONTHS - 1, problem.horizon)), constant_values=np.nan)
         self._spans = sliding_window_view(padded, PAST_MONTHS + problem.horizon, axis=1)
-        changes = _changes_by_source(logs, known_mean(self.demand[:, -12:]), problem.groups)
+        changes = _changes_by_source(logs, known_mean(sales.demand[:, -12:]), problem.groups)
         self._changes = sliding_window_view(changes, 12 * YEARS, axis=2)
 
     def followed(self, rows: Ints, months: Ints) -> torch.Tensor:
@@ -100,9 +103,9 @@ class Logs:
             np.log(swings + 0.1),
             np.log(scale) + 2,
             np.arcsinh(6 * growth[:, :3]),
-            self.age[rows, months, None].clip(max=48) / 12 - 2.5,
+            self._sales.age[rows, months, None].clip(max=48) / 12 - 2.5,
             np.logaddexp(usual, 0) / 3 - 1.5,
-            4 * (1 - self.selling[rows, months, None]),
+            4 * (1 - self._sales.selling[rows, months, None]),
         ]
         past, known = (filled - last) / scale, np.isfinite(logs)
         parts = (np.hstack(traits), misfit, seasons, past, known, growth, last, usual, scale)
